@@ -37,6 +37,7 @@ PathLike = str | Path
 Inputs = PathLike | Array | Mapping[str, Any]
 """A file or a folder of images, an array of frames, or arrays by input name."""
 
+SOURCE_MODEL = "source/model.onnx"
 _VALUES_AT_ONCE = 2**21
 
 
@@ -101,9 +102,7 @@ def run(
     progress("Reading the model")
     graph = lower(read_network(Path(model), InputType.from_options(input_type, input_scale)))
     frames = _frames(graph.interface, inputs, output, pixel_scale)
-    outputs = _joined(
-        [graph.interface.decode(codes) for codes in _evaluate(graph, frames, progress)]
-    )
+    outputs = outputs_of(graph, frames, progress)
     if output is not None:
         write_outputs(Path(output), outputs)
     return outputs
@@ -135,7 +134,8 @@ def _evaluate(graph: Graph, frames: Sequence[Array], progress: Progress) -> Iter
         )
 
 
-def _joined(parts: list[dict[str, Array]]) -> dict[str, Array]:
+def outputs_of(graph: Graph, frames: Sequence[Array], progress: Progress) -> dict[str, Array]:
+    parts = [graph.interface.decode(codes) for codes in _evaluate(graph, frames, progress)]
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
@@ -171,15 +171,15 @@ def simulate(
     return Simulation(outputs, **measured)
 
 
-def _source_graph(built: BuildFolder) -> Graph:
+def source_graph(built: BuildFolder) -> Graph:
     stored = built.read_json("source/options.json")["input_type"]
-    return lower(read_network(built.path / "source/model.onnx", stored and InputType(**stored)))
+    return lower(read_network(built.path / SOURCE_MODEL, stored and InputType(**stored)))
 
 
 def _check_against_software(
     built: BuildFolder, interface: Interface, frames: list[Array], trace: Trace, progress: Progress
 ) -> None:
-    graph = _source_graph(built)
+    graph = source_graph(built)
     parts = zip(*_evaluate(graph, frames, progress), strict=True)
     codes = [np.concatenate(each)[trace.order] for each in parts]
     # Another release may code the same values differently, so values are what is compared. Those
@@ -216,7 +216,7 @@ def export_finn(folder: PathLike, out: PathLike, *, progress: Progress = silent)
     report = built.report
     total, shell = Resources(**report["budget"]), Resources(**report["shell"])
     pins = {node["name"]: node["folding"] for node in report["nodes"]}
-    design = fold(_source_graph(built), Budget(Board(**report["board"]), total, shell), None, pins)
+    design = fold(source_graph(built), Budget(Board(**report["board"]), total, shell), None, pins)
     progress("Translating")
     export = finn.export_finn(design)
     write_build(Path(out), export.files)

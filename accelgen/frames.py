@@ -5,25 +5,23 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
 
 from accelgen.build_folder import replacing
 from accelgen.driver.interface import Interface
 from accelgen.driver.ports import InputPort
 from accelgen.errors import AccelgenError
 from accelgen.graph.integers import Array
+from accelgen.pictures import MODES, open_picture, pictures_in, pixels_of, refuse_deep
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
-_ARRAY_SUFFIXES = (".npz", ".npy")
-_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+ARRAY_SUFFIXES = (".npz", ".npy")
 
 
 def read_inputs(path: Path, interface: Interface, pixel_scale: float | None) -> Mapping[str, Array]:
     if not path.exists():
         raise AccelgenError(f"{path} does not exist. Check --input.")
     names = interface.input_names
-    if path.suffix.lower() in _ARRAY_SUFFIXES and path.is_file():
-        found = _arrays(path)
+    if path.suffix.lower() in ARRAY_SUFFIXES and path.is_file():
+        found = read_arrays(path)
         if isinstance(found, dict):
             # A file of one array, whatever it is called, can only be meant for a lone input.
             return (
@@ -34,13 +32,13 @@ def read_inputs(path: Path, interface: Interface, pixel_scale: float | None) -> 
             f"{path} holds one input, but the model takes {', '.join(map(repr, names))}. "
             "Give an .npz file with those keys."
         )
-    if path.suffix.lower() in _ARRAY_SUFFIXES and path.is_file():
+    if path.suffix.lower() in ARRAY_SUFFIXES and path.is_file():
         return {names[0]: np.asarray(found)}
     files = _images_in(path) if path.is_dir() else [path]
     return {names[0]: np.stack([_image(file, interface.inputs[0], pixel_scale) for file in files])}
 
 
-def _arrays(path: Path) -> Array | dict[str, Array]:
+def read_arrays(path: Path) -> Array | dict[str, Array]:
     try:
         loaded = np.load(path)
         if isinstance(loaded, np.ndarray):
@@ -55,8 +53,7 @@ def _arrays(path: Path) -> Array | dict[str, Array]:
 
 
 def _images_in(folder: Path) -> list[Path]:
-    visible = (path for path in folder.iterdir() if not path.name.startswith("."))
-    if files := sorted(path for path in visible if path.suffix.lower() in IMAGE_SUFFIXES):
+    if files := pictures_in(folder):
         return files
     raise AccelgenError(f"{folder} holds no PNG, JPEG or TIFF images. Check --input.")
 
@@ -67,7 +64,7 @@ def _frame_form(path: Path, port: InputPort, size: tuple[int, int]) -> tuple[int
     forms = [(1, True, size if shape == (size[0] * size[1],) else shape)]
     if len(shape) == 3:
         either = [(shape[0], True, shape[1:]), (shape[-1], False, shape[:-1])]
-        forms = [form for form in either if form[0] in _MODES]
+        forms = [form for form in either if form[0] in MODES]
     for channels, first, taken in forms:
         if taken == size:
             return channels, first
@@ -83,40 +80,30 @@ def _frame_form(path: Path, port: InputPort, size: tuple[int, int]) -> tuple[int
 
 
 def _image(path: Path, port: InputPort, pixel_scale: float | None) -> Array:
-    try:
-        with Image.open(path) as opened:
-            if getattr(opened, "n_frames", 1) > 1 and opened.format != "MPO":
-                raise AccelgenError(f"{path} holds several pictures. Save each as a file.")
-            image = ImageOps.exif_transpose(opened)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise AccelgenError(
-            f"{path} is not a readable PNG, JPEG, TIFF, .npy or .npz file. Check --input."
-        ) from error
+    image = open_picture(path)
     channels, channels_first = _frame_form(path, port, (image.height, image.width))
-    if image.mode.startswith(("I", "F")):
-        if pixel_scale is None:
-            raise AccelgenError(
-                f"{path} has more than 8 bits a pixel, so its range is unknown. Give "
-                "--pixel-scale, such as 1/65535 to bring 16 bits to 0 to 1."
-            )
-        pixels = np.repeat(np.asarray(image)[:, :, None], channels, axis=2)
-    else:
-        pixels = np.atleast_3d(np.asarray(image.convert("RGBA").convert(_MODES[channels])))
-    if pixel_scale is None and not (port.takes_fractions or port.takes_bytes):
+    if pixel_scale is None:
+        refuse_deep(path, image)
+    scale = pixel_scale or implied_pixel_scale(path, port)
+    values = (pixels_of(image, channels) * scale).astype(np.float32)
+    return (values.transpose(2, 0, 1) if channels_first else values).reshape(port.shape)
+
+
+def implied_pixel_scale(path: Path, port: InputPort) -> float:
+    """What the input's quantizer shows that a picture's pixels must be multiplied by."""
+    if not (port.takes_fractions or port.takes_bytes):
         raise AccelgenError(
             f'Input "{port.name}" covers neither 0 to 1 nor 0 to 255, so the pixels of {path} '
             "could mean several things. Give --pixel-scale (1/255 for 0 to 1), or normalise them "
             "as in training and give an .npy file."
         )
-    scale = pixel_scale or (1 / 255 if port.takes_fractions else 1.0)
-    values = (pixels * scale).astype(np.float32)
-    return (values.transpose(2, 0, 1) if channels_first else values).reshape(port.shape)
+    return 1 / 255 if port.takes_fractions else 1.0
 
 
 def check_output_path(path: Path, interface: Interface, source: Path | None = None) -> None:
     """Refuses before the work what `write_outputs` could not write after it."""
-    names = [name for port in interface.outputs for name in port.names]
-    if path.suffix.lower() not in _ARRAY_SUFFIXES:
+    names = interface.output_names
+    if path.suffix.lower() not in ARRAY_SUFFIXES:
         raise AccelgenError(f"{path} is not an .npz or .npy file. Give --output one of those.")
     if path.suffix.lower() == ".npy" and len(names) > 1:
         raise AccelgenError(f"{path} can hold one output, and there are {len(names)}. Use .npz.")

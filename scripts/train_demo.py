@@ -5,22 +5,16 @@ python scripts/train_demo.py --width 16 --levels 4 --size 256 --steps 20 --out f
 """
 
 import argparse
+import shutil
+import tempfile
 from pathlib import Path
 
-import numpy as np
-import torch
-from rich.progress import track
-
-from accelgen.demo.scenes import draw_scene
-from accelgen.training.unet import UNet, export
+import accelgen
+from accelgen.cli.console import working
+from accelgen.demo.scenes import save_scenes
 
 DEMO_MODEL = Path(__file__).parents[1] / "accelgen" / "demo" / "rooftops.onnx"
-
-
-def batch(rng: np.random.Generator, count: int, size: int) -> tuple[torch.Tensor, torch.Tensor]:
-    pictures, masks = zip(*(draw_scene(rng, size) for _ in range(count)), strict=True)
-    images = torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 255
-    return images, torch.from_numpy(np.stack(masks))[:, None].float()
+PIXELS = 2**22
 
 
 def main() -> None:
@@ -28,25 +22,14 @@ def main() -> None:
     for name, default in (("width", 8), ("levels", 2), ("size", 64), ("steps", 1500)):
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--out", type=Path, default=DEMO_MODEL)
-    options = parser.parse_args()
+    options = vars(parser.parse_args())
+    out = options.pop("out")
 
-    torch.manual_seed(0)
-    rng, model = np.random.default_rng(0), UNet(options.width, options.levels)
-    optimizer = torch.optim.Adam(model.parameters())
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 1e-2, total_steps=options.steps)
-    for _ in track(range(options.steps), "Training"):
-        images, masks = batch(rng, 8, options.size)
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(model(images), masks)
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
-        schedule.step()
-
-    images, masks = batch(np.random.default_rng(1), 32, options.size)
-    with torch.no_grad():
-        found, roofs = model.eval()(images) > 0, masks > 0
-    print(f"IoU on 32 unseen scenes: {(found & roofs).sum() / (found | roofs).sum():.3f}")
-    export(model, options.size, options.out)
+    with tempfile.TemporaryDirectory() as scratch, working() as progress:
+        data = save_scenes(Path(scratch) / "data", PIXELS // options["size"] ** 2, options["size"])
+        trained = accelgen.train(data, "zcu104", scratch, **options, progress=progress)
+        shutil.copyfile(trained.model, out)
+    print(trained.stages)
 
 
 if __name__ == "__main__":

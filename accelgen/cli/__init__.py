@@ -4,10 +4,10 @@ import gc
 import io
 import sys
 
-from accelgen.cli import commands, exploring
+from accelgen.cli import commands, exploring, learning
 from accelgen.cli.options import app
 
-__all__ = ["commands", "exploring", "main"]
+__all__ = ["commands", "exploring", "learning", "main"]
 
 
 def main() -> None:

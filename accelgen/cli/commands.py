@@ -10,6 +10,7 @@ from typer import Argument, Option
 import accelgen
 from accelgen.cli.console import print_bitstream, print_build, print_resources, print_table, working
 from accelgen.cli.options import (
+    Board,
     Clock,
     Folder,
     Input,
@@ -28,7 +29,7 @@ from accelgen.cli.options import (
 @app.command()
 def build(
     model: Model,
-    board: Annotated[str, Option(metavar="NAME|FILE", help="See accelgen boards.")],
+    board: Board,
     out: Annotated[Path, Option(metavar="DIR", help="The build folder.")],
     fps: Annotated[float | None, Option(help="At least this many frames a second.")] = None,
     cycles: Annotated[int | None, Option(help="At most this many cycles a frame.")] = None,

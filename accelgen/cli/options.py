@@ -15,6 +15,7 @@ app = typer.Typer(
 )
 
 Model = Annotated[Path, Argument(help="A quantized ONNX file.")]
+Board = Annotated[str, Option(metavar="NAME|FILE", help="See accelgen boards.")]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A folder that build wrote.")]
 Input = Annotated[Path, Option("--input", help=".npz, .npy, an image, or a folder of images.")]
 Output = Annotated[Path, Option(help=".npz, or .npy for a model with one output.")]

@@ -1,6 +1,7 @@
 """Draws aerial scenes: pitched roofs among fields, roads and trees."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -48,3 +49,13 @@ def draw_scene(rng: np.random.Generator, size: int) -> tuple[Array, Array]:
     pixels = np.asarray(picture.reduce(_OVERSAMPLING)) * rng.uniform(0.8, 1.15)
     noisy = np.clip(pixels + rng.normal(0, 5, pixels.shape), 0, 255).astype(np.uint8)
     return noisy, np.asarray(mask.reduce(_OVERSAMPLING)) > 127
+
+
+def save_scenes(folder: Path, count: int, size: int, seed: int = 0) -> Path:
+    """As the images/ and masks/ that `train` and `evaluate` take."""
+    rng = np.random.default_rng(seed)
+    for index in range(count):
+        for part, pixels in zip(("images", "masks"), draw_scene(rng, size), strict=True):
+            (folder / part).mkdir(parents=True, exist_ok=True)
+            Image.fromarray(pixels).save(folder / part / f"{index:04}.png")
+    return folder

@@ -13,6 +13,7 @@ from .errors import AccelgenError
 from .fabric import Fabric
 from .interface import BuiltInterface
 from .steps import Array
+from .tiling import Tiling
 
 # A batch goes in several transfers, so that one is packed while another is under way. Each is
 # large enough to be worth starting, and small enough for the board's contiguous memory.
@@ -56,6 +57,14 @@ class Accelerator:
         if len(outputs) == 1 and not isinstance(inputs, Mapping):
             return next(iter(outputs.values()))
         return outputs
+
+    def tiled(self, picture: Array, overlap: int | None = None) -> Array:
+        """The output for one picture of any size, in the model's own layout, from tiles."""
+        if len(self.interface.input_names) > 1 or len(self.interface.output_names) > 1:
+            raise AccelgenError("Only a model of one input and one output can be tiled.")
+        picture = np.asarray(picture)
+        tiling = Tiling(picture.shape, self.interface.inputs[0].shape, overlap)
+        return tiling.stitch(np.asarray(self(tiling.cut(picture))))
 
     def _frames_a_transfer(self, count: int) -> int:
         wanted = max(-(-count // _TRANSFERS_A_BATCH), _FEWEST_BYTES // self._frame_bytes)

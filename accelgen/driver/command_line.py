@@ -39,7 +39,7 @@ def _loaded(path: str) -> Array:
 
 
 def _execute(accelerator: Accelerator, inputs: list[str], outputs: list[str]) -> None:
-    names = [name for port in accelerator.interface.outputs for name in port.names]
+    names = accelerator.interface.output_names
     if len(outputs) != len(names):
         raise AccelgenError(f"The model gives {names}. Give --outputfile a file for each.")
     results = accelerator.execute(list(map(_loaded, inputs)))

@@ -24,6 +24,10 @@ class Interface:
     def input_names(self) -> list[str]:
         return list(dict.fromkeys(port.name for port in self.inputs))
 
+    @property
+    def output_names(self) -> list[str]:
+        return [name for port in self.outputs for name in port.names]
+
     def frames(self, values: Mapping[str, Any] | Array) -> list[Array]:
         """The checked frames for each input stream. A lone array serves a model with one input."""
         names = self.input_names

@@ -21,7 +21,7 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def _repeated(work: Callable[[], object], seconds: float) -> list[float]:
+def repeated(work: Callable[[], object], seconds: float) -> list[float]:
     times, end = [_seconds(work)], time.perf_counter() + seconds
     while time.perf_counter() + times[-1] < end:
         times.append(_seconds(work))
@@ -60,16 +60,16 @@ def benchmark(accelerator: "Accelerator", seconds: float) -> dict[str, Any]:
     pynq, share = accelerator.fabric.pynq, seconds / 4
     one = _blank(accelerator, 1)
     accelerator(one)
-    latencies = _repeated(lambda: accelerator(one), share)
+    latencies = repeated(lambda: accelerator(one), share)
     most = _BATCH_BYTES // sum(frame.nbytes for frame in one.values())
     frames = max(1, min(most, round(4 * share / min(latencies))))
     many = _blank(accelerator, frames)
-    whole = _repeated(lambda: accelerator(many), share)
+    whole = repeated(lambda: accelerator(many), share)
 
     sensors = {name: rail.power for name, rail in pynq.get_rails().items() if rail.power}
     bare, transfers = list[float](), _transfers_only(accelerator, frames)
     idle = _watts(sensors, lambda: time.sleep(share if sensors else 0))
-    busy = _watts(sensors, lambda: bare.extend(_repeated(transfers, share)))
+    busy = _watts(sensors, lambda: bare.extend(repeated(transfers, share)))
     rate = frames / float(np.mean(bare))
     return {
         "device": pynq.Device.active_device.name,

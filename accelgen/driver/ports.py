@@ -14,6 +14,21 @@ def _sizes(shape: tuple[int, ...]) -> str:
     return "x".join(map(str, shape)) or "a single value"
 
 
+def checked_frames(name: str, shape: tuple[int, ...], values: Any) -> Array:
+    """The values of this input as a batch of frames of this shape."""
+    values = np.asarray(values)
+    if values.dtype.kind not in "biuf":
+        raise AccelgenError(f'Input "{name}" holds {values.dtype} values. Give numbers.')
+    if values.shape == shape:
+        values = values[None]
+    if values.shape[1:] != shape or not len(values):
+        raise AccelgenError(
+            f'Input "{name}" is {_sizes(values.shape)}, but the model takes frames of '
+            f"{_sizes(shape)}. Give one frame of that size, or several along axis 0."
+        )
+    return values
+
+
 @dataclass(frozen=True, eq=False)
 class InputPort:
     name: str
@@ -24,16 +39,7 @@ class InputPort:
 
     def frames(self, values: Any) -> Array:
         """The values as a batch of frames, checked for size, type and units."""
-        values = np.asarray(values)
-        if values.dtype.kind not in "biuf":
-            raise AccelgenError(f'Input "{self.name}" holds {values.dtype} values. Give numbers.')
-        if values.shape == self.shape:
-            values = values[None]
-        if values.shape[1:] != self.shape or not len(values):
-            raise AccelgenError(
-                f'Input "{self.name}" is {_sizes(values.shape)}, but the model takes frames of '
-                f"{_sizes(self.shape)}. Give one frame of that size, or several along axis 0."
-            )
+        values = checked_frames(self.name, self.shape, values)
         least, most = float(values.min()), float(values.max())
         if np.isnan(most):
             raise AccelgenError(f'Input "{self.name}" holds NaN. Replace those values.')

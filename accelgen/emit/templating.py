@@ -29,6 +29,8 @@ def tcl(text: object) -> str:
 def figure(value: object) -> str:
     """A cell of a table."""
     if isinstance(value, float):
+        if 0 < abs(value) < 1:
+            return f"{value:.4g}"
         return f"{value:,.{1 if abs(value) >= 100 else 3}f}".rstrip("0").removesuffix(".")
     return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
 

@@ -4,8 +4,10 @@ import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from accelgen.build_folder import replacing
 from accelgen.emit.templating import figure, render
 
 if TYPE_CHECKING:
@@ -46,6 +48,11 @@ class Table:
         writer.writeheader()
         writer.writerows({name: _as_text(cell) for name, cell in row.items()} for row in self.rows)
         return text.getvalue()
+
+    def save(self, path: str | Path) -> None:
+        """As CSV."""
+        with replacing(Path(path)) as file:
+            file.write(self.to_csv().encode(errors="backslashreplace"))
 
     def __repr__(self) -> str:
         columns = [[name, *map(figure, self[name])] for name in self.columns]

@@ -19,8 +19,8 @@ from accelgen.frontend.operators import OPERATORS
 from accelgen.frontend.operators.quantizers import QUANTIZERS
 from accelgen.limits import MAX_OPERATORS
 
-_STANDARD_DOMAINS = ("", "ai.onnx")
-_CHANNELS_LAST_DOMAIN = "qonnx.custom_op.channels_last"
+STANDARD_DOMAINS = ("", "ai.onnx")
+CHANNELS_LAST_DOMAIN = "qonnx.custom_op.channels_last"
 # Operators that move a constant's values, and so can move its integers and scales alike.
 _MOVING = ("Transpose", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity", "Slice", "Gather")
 _RANDOM = ("Random", "Bernoulli", "Multinomial")
@@ -33,9 +33,7 @@ def read_network(path: Path, input_type: InputType | None = None) -> Network:
         raise AccelgenError(
             f"{path} has {len(graph.node):,} nodes, past the limit of {MAX_OPERATORS:,}. Split it."
         )
-    opset = max(
-        (o.version for o in model.opset_import if o.domain in _STANDARD_DOMAINS), default=13
-    )
+    opset = standard_opset(model)
     values: dict[str, Operand] = {}
     for tensor in graph.initializer:
         try:
@@ -44,7 +42,7 @@ def read_network(path: Path, input_type: InputType | None = None) -> Network:
             problem = f'{path} holds a damaged tensor "{tensor.name}" ({error})'
             raise AccelgenError(f"{problem}. Export the model again.") from error
     declared = [info for info in graph.input if info.name not in values]
-    shapes = {info.name: _input_shape(path, info) for info in declared}
+    shapes = {info.name: input_shape(path, info) for info in declared}
     batch = max((shape[0] for shape in shapes.values() if len(shape) > 1), default=1)
     blank = Call(Origin("", ""), "", [], {}, 1, opset, batch, operations)
 
@@ -58,10 +56,10 @@ def read_network(path: Path, input_type: InputType | None = None) -> Network:
         flow = call.reshape(flow, (1, *frame) if len(given) > 1 else frame)
         values[info.name] = _typed(call, flow, input_type or _declared_type(graph, info))
 
-    for node in _needed_in_order(path, graph, set(values)):
+    for node in needed_in_order(path, graph, set(values)):
         attributes = {attribute.name: _attribute(attribute) for attribute in node.attribute}
         operands = [values[name] if name else None for name in node.input]
-        call = replace(blank, origin=_origin(node), op_type=node.op_type, operands=operands)
+        call = replace(blank, origin=origin_of(node), op_type=node.op_type, operands=operands)
         call = replace(call, attributes=attributes, results=len(node.output))
         results = _run(call, node)
         values.update(zip(node.output, results, strict=False))
@@ -83,13 +81,17 @@ def read_network(path: Path, input_type: InputType | None = None) -> Network:
     return Network(inputs, outputs, _live(operations, list(outputs.values())))
 
 
+def standard_opset(model: onnx.ModelProto) -> int:
+    return max((o.version for o in model.opset_import if o.domain in STANDARD_DOMAINS), default=13)
+
+
 def _constant(tensor: onnx.TensorProto) -> Constant:
     value = numpy_helper.to_array(tensor)
     narrow = "int" in value.dtype.name and value.dtype.kind not in "iu"
     return Constant(value, value.astype(np.int8), np.ones(())) if narrow else Constant.of(value)
 
 
-def _input_shape(path: Path, info: onnx.ValueInfoProto) -> tuple[int, ...]:
+def input_shape(path: Path, info: onnx.ValueInfoProto) -> tuple[int, ...]:
     sizes = [max(dim.dim_value, 0) for dim in info.type.tensor_type.shape.dim]
     if not sizes or not all(sizes[1:] or sizes):
         raise AccelgenError(
@@ -115,7 +117,7 @@ def _typed(call: Call, x: Flow, kind: InputType | None) -> Flow:
     return call.apply(x, "mul", kind.scale)
 
 
-def _origin(node: onnx.NodeProto) -> Origin:
+def origin_of(node: onnx.NodeProto) -> Origin:
     if node.name:
         return Origin(node.name, f'{node.op_type} "{node.name}"')
     return Origin(node.op_type, f'The {node.op_type} that writes "{node.output[0]}"')
@@ -126,7 +128,7 @@ def _attribute(attribute: onnx.AttributeProto) -> Any:
     return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
-def _needed_in_order(path: Path, graph: onnx.GraphProto, given: set[str]) -> list[onnx.NodeProto]:
+def needed_in_order(path: Path, graph: onnx.GraphProto, given: set[str]) -> list[onnx.NodeProto]:
     """The nodes that the outputs depend on, each after those it reads."""
     writers = {name: index for index, node in enumerate(graph.node) for name in node.output}
     end, uses = len(graph.node), nx.DiGraph()
@@ -140,14 +142,14 @@ def _needed_in_order(path: Path, graph: onnx.GraphProto, given: set[str]) -> lis
                 )
             uses.add_edge(writers[name], index)
     if not nx.is_directed_acyclic_graph(uses):
-        label = _origin(graph.node[nx.find_cycle(uses)[0][0]]).label
+        label = origin_of(graph.node[nx.find_cycle(uses)[0][0]]).label
         raise AccelgenError(f"{label} is part of a loop. Only acyclic networks can be built.")
     needed = nx.ancestors(uses, end)
     return [graph.node[i] for i in nx.lexicographical_topological_sort(uses) if i in needed]
 
 
 def _run(call: Call, node: onnx.NodeProto) -> Sequence[Operand]:
-    standard, quantizer = node.domain in _STANDARD_DOMAINS, node.op_type in QUANTIZERS
+    standard, quantizer = node.domain in STANDARD_DOMAINS, node.op_type in QUANTIZERS
     constants = [operand for operand in call.operands if isinstance(operand, Constant)]
     folds = not any(isinstance(operand, Flow) for operand in call.operands)
     scales = node.op_type in ("Mul", "Div") and any(
@@ -157,7 +159,7 @@ def _run(call: Call, node: onnx.NodeProto) -> Sequence[Operand]:
         with np.errstate(all="ignore"):
             if folds and standard and not (quantizer or scales or node.op_type.startswith(_RANDOM)):
                 return _fold(call, node)
-            if node.domain == _CHANNELS_LAST_DOMAIN and node.op_type in OPERATORS:
+            if node.domain == CHANNELS_LAST_DOMAIN and node.op_type in OPERATORS:
                 return [_channels_last(call)]
             if node.op_type not in OPERATORS or not (standard or quantizer):
                 raise call.refuse(

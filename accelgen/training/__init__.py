@@ -1,1 +1,1 @@
-"""Brevitas models. Needs the `training` extra; nothing else in accelgen imports it."""
+"""Quantization-aware training. Needs the `training` extra; building never imports it."""

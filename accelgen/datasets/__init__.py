@@ -1,0 +1,1 @@
+"""Folders of labelled pictures, for training and for evaluation."""

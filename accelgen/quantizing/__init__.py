@@ -1,0 +1,1 @@
+"""Post-training quantization of a float ONNX file. Needs the `training` extra."""

@@ -1,0 +1,85 @@
+"""Draws batches of randomly varied crops. Each depends only on its seed, so resuming is exact."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import interpolate
+
+from accelgen.datasets.masks import UNLABELLED
+from accelgen.training.examples import Examples, Pair
+
+FLIPS = ("all", "mirror", "none")
+_MOST_ZOOM, _MOST_TINT = 1.35, 0.2
+
+
+class Batches:
+    def __init__(self, examples: Examples, count: int, flips: str) -> None:
+        self.examples, self.count, self.flips = examples, count, flips
+        chances = np.ones(len(examples.training))
+        if examples.of_pixels:
+            # Pictures of mere background teach little, so those with more in them come oftener.
+            truths = [truth for _, truth in examples.training]
+            marked = np.array([np.count_nonzero(t[t != UNLABELLED]) for t in truths])
+            areas = np.array([truth.size for truth in truths])
+            chances = 3 * marked / max(marked.sum(), 1) + areas / areas.sum()
+        self.chances = chances / chances.sum()
+
+    def draw(
+        self, seed: list[int], size: tuple[int, int], varied: bool = True
+    ) -> tuple[Tensor, Tensor]:
+        rng = np.random.default_rng(seed)
+        chosen = rng.choice(len(self.chances), self.count, p=self.chances)
+        crops = (self._crop(rng, self.examples.training[i], size, varied) for i in chosen)
+        pictures, truths = map(torch.stack, zip(*crops, strict=True))
+        pictures = _tinted(rng, pictures) if varied else pictures
+        return pictures.contiguous(memory_format=torch.channels_last), truths.long()
+
+    def _crop(
+        self,
+        rng: np.random.Generator,
+        pair: Pair,
+        size: tuple[int, int],
+        varied: bool,
+    ) -> tuple[Tensor, Tensor]:
+        picture, truth = pair
+        zoom = math.exp(rng.uniform(-1, 1) * math.log(_MOST_ZOOM)) if varied else 1.0
+        zoom = zoom if truth.ndim else max(zoom, 1) ** 0.5
+        turn = varied and self.flips == "all" and bool(rng.integers(2))
+        taken = size[::-1] if turn else size
+        zoom = max(zoom, *(n / whole for n, whole in zip(taken, picture.shape[1:], strict=True)))
+        window = [
+            _stretch(rng, whole, round(n / zoom))
+            for n, whole in zip(taken, picture.shape[1:], strict=True)
+        ]
+        planes = [torch.tensor(picture[None, :, window[0], window[1]]) / 255]
+        planes[0] = interpolate(planes[0], taken, mode="bilinear")
+        if truth.ndim:
+            mask = torch.tensor(truth[None, None, window[0], window[1]])
+            planes.append(interpolate(mask, taken, mode="nearest-exact"))
+        axes = {"all": (2, 3), "mirror": (3,), "none": ()}[self.flips] if varied else ()
+        flipped = [axis for axis in axes if rng.integers(2)]
+        planes = [(each.mT if turn else each).flip(flipped)[0] for each in planes]
+        return planes[0], planes[1][0] if truth.ndim else torch.tensor(truth)
+
+
+def _stretch(rng: np.random.Generator, whole: int, length: int) -> slice:
+    """Drawn from a little past each end, or a picture's edges would hardly ever be seen."""
+    length = max(1, min(length, whole))
+    beyond = min(length, whole - length) // 4
+    first = int(np.clip(rng.integers(-beyond, whole - length + beyond + 1), 0, whole - length))
+    return slice(first, first + length)
+
+
+def _tinted(rng: np.random.Generator, pictures: Tensor) -> Tensor:
+    """With saturation, contrast, brightness and colour balance varied."""
+
+    def gain(most: float, channels: int = 1) -> Tensor:
+        return torch.tensor(
+            rng.uniform(1 - most, 1 + most, (len(pictures), channels, 1, 1))
+        ).float()
+
+    pictures = pictures.mean(1, keepdim=True).lerp(pictures, gain(_MOST_TINT))
+    pictures = pictures.mean((1, 2, 3), keepdim=True).lerp(pictures, gain(_MOST_TINT))
+    return (pictures * (gain(_MOST_TINT) * gain(_MOST_TINT / 4, pictures.shape[1]))).clamp_(0, 1)
