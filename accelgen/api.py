@@ -101,7 +101,7 @@ def run(
     """Computes the compiled integer graph in software. Returns the outputs by name."""
     progress("Reading the model")
     graph = lower(read_network(Path(model), InputType.from_options(input_type, input_scale)))
-    frames = _frames(graph.interface, inputs, output, pixel_scale)
+    frames = _frames(graph.interface, Path(model), inputs, output, pixel_scale)
     outputs = outputs_of(graph, frames, progress)
     if output is not None:
         write_outputs(Path(output), outputs)
@@ -109,7 +109,11 @@ def run(
 
 
 def _frames(
-    interface: Interface, inputs: Inputs, output: PathLike | None, pixel_scale: str | float | None
+    interface: Interface,
+    model: Path,
+    inputs: Inputs,
+    output: PathLike | None,
+    pixel_scale: str | float | None,
 ) -> list[Array]:
     source = Path(inputs) if isinstance(inputs, str | Path) else None
     if output is not None:
@@ -117,7 +121,7 @@ def _frames(
     if not isinstance(inputs, str | Path):
         return interface.frames(inputs)
     scale = None if pixel_scale is None else positive_number(pixel_scale, "--pixel-scale")
-    arrays = read_inputs(Path(inputs), interface, scale)
+    arrays = read_inputs(Path(inputs), interface, model, scale)
     try:
         return interface.frames(arrays)
     except AccelgenError as error:
@@ -157,7 +161,7 @@ def simulate(
         raise AccelgenError(f"--stall {stall:g} is not a share of cycles. Give 0 or more, below 1.")
     built = BuildFolder(Path(folder))
     interface = BuiltInterface.load(built.path)
-    frames = _frames(interface, inputs, output, pixel_scale)
+    frames = _frames(interface, built.path / SOURCE_MODEL, inputs, output, pixel_scale)
     simulator = run_hls if built.is_hls else run_rtl
     trace = simulator(built, interface, interface.encode(frames), stall, seed, progress)
     _check_against_software(built, interface, frames, trace, progress)

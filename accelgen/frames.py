@@ -10,13 +10,17 @@ from accelgen.build_folder import replacing
 from accelgen.driver.interface import Interface
 from accelgen.driver.ports import InputPort
 from accelgen.errors import AccelgenError
+from accelgen.frontend.model_file import open_model
 from accelgen.graph.integers import Array
+from accelgen.model_notes import Notes
 from accelgen.pictures import MODES, open_picture, pictures_in, pixels_of, refuse_deep
 
 ARRAY_SUFFIXES = (".npz", ".npy")
 
 
-def read_inputs(path: Path, interface: Interface, pixel_scale: float | None) -> Mapping[str, Array]:
+def read_inputs(
+    path: Path, interface: Interface, model: Path, pixel_scale: float | None
+) -> Mapping[str, Array]:
     if not path.exists():
         raise AccelgenError(f"{path} does not exist. Check --input.")
     names = interface.input_names
@@ -35,7 +39,8 @@ def read_inputs(path: Path, interface: Interface, pixel_scale: float | None) -> 
     if path.suffix.lower() in ARRAY_SUFFIXES and path.is_file():
         return {names[0]: np.asarray(found)}
     files = _images_in(path) if path.is_dir() else [path]
-    return {names[0]: np.stack([_image(file, interface.inputs[0], pixel_scale) for file in files])}
+    port, noted = interface.inputs[0], Notes.of(open_model(model), model).pixel_scale
+    return {names[0]: np.stack([_image(file, port, pixel_scale, noted) for file in files])}
 
 
 def read_arrays(path: Path) -> Array | dict[str, Array]:
@@ -55,7 +60,7 @@ def read_arrays(path: Path) -> Array | dict[str, Array]:
 def _images_in(folder: Path) -> list[Path]:
     if files := pictures_in(folder):
         return files
-    raise AccelgenError(f"{folder} holds no PNG, JPEG or TIFF images. Check --input.")
+    raise AccelgenError(f"{folder} holds no PNG, JPEG, TIFF or BMP images. Check --input.")
 
 
 def _frame_form(path: Path, port: InputPort, size: tuple[int, int]) -> tuple[int, bool]:
@@ -79,12 +84,12 @@ def _frame_form(path: Path, port: InputPort, size: tuple[int, int]) -> tuple[int
     )
 
 
-def _image(path: Path, port: InputPort, pixel_scale: float | None) -> Array:
+def _image(path: Path, port: InputPort, pixel_scale: float | None, noted: float | None) -> Array:
     image = open_picture(path)
     channels, channels_first = _frame_form(path, port, (image.height, image.width))
-    if pixel_scale is None:
+    if pixel_scale is None and (noted or 1) >= 1 / 255:
         refuse_deep(path, image)
-    scale = pixel_scale or implied_pixel_scale(path, port)
+    scale = pixel_scale or noted or implied_pixel_scale(path, port)
     values = (pixels_of(image, channels) * scale).astype(np.float32)
     return (values.transpose(2, 0, 1) if channels_first else values).reshape(port.shape)
 

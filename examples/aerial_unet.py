@@ -1,6 +1,6 @@
 """Trains the full W1A4 U-Net on aerial tiles, builds it for a ZCU104, and measures it.
 
-python -m examples.aerial_unet DATA [--minutes 40]
+python -m examples.aerial_unet DATA [--minutes 43]
 
 DATA holds train/ and test/, each with images/ and masks/. Only the last step opens test/.
 """
@@ -14,7 +14,7 @@ import accelgen
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--minutes", type=float, default=40)
+    parser.add_argument("--minutes", type=float, default=43)
     parser.add_argument("--out", type=Path, default=Path("build/aerial"))
     options = parser.parse_args()
 

@@ -58,17 +58,16 @@ NETWORKS = {
 
 
 def _load(network: nn.Module, stored: dict[str, torch.Tensor]) -> None:
-    """timm's names differ from ours, but its layers of each kind sort into the order of use."""
+    """timm's names differ from ours, but its layers of each shape sort into the order of use."""
     stem, head = ("conv1", "bn1", "conv_stem"), ("conv_head", "bn2", "fc", "classifier")
-    layers = sorted(
+    unused = sorted(
         {name.rpartition(".")[0] for name in stored},
-        key=lambda name: (name not in stem, name in head, name in head[2:], name),
+        key=lambda name: (name not in stem, name in head, name),
     )
-    for is_norm, kinds in ((True, nn.BatchNorm2d), (False, nn.Conv2d | nn.Linear)):
-        theirs = [name for name in layers if (f"{name}.running_mean" in stored) == is_norm]
-        ours = [each for each in network.modules() if isinstance(each, kinds)]
-        for name, layer in zip(theirs, ours, strict=True):
-            layer.load_state_dict({key: stored[f"{name}.{key}"] for key in layer.state_dict()})
+    for layer in (each for each in network.modules() if hasattr(each, "weight")):
+        name = next(n for n in unused if stored[f"{n}.weight"].shape == layer.weight.shape)
+        layer.load_state_dict({key: stored[f"{name}.{key}"] for key in layer.state_dict()})
+        unused.remove(name)
 
 
 def _randomise(network: nn.Module, frames: np.ndarray) -> None:

@@ -11,7 +11,7 @@ from accelgen.datasets.masks import UNLABELLED
 from accelgen.training.examples import Examples, Pair
 
 FLIPS = ("all", "mirror", "none")
-_MOST_ZOOM, _MOST_TINT = 1.35, 0.2
+_LARGEST_CROP, _MOST_ZOOM, _MOST_TINT = 128, 1.3, 0.15
 
 
 class Batches:
@@ -23,31 +23,32 @@ class Batches:
             truths = [truth for _, truth in examples.training]
             marked = np.array([np.count_nonzero(t[t != UNLABELLED]) for t in truths])
             areas = np.array([truth.size for truth in truths])
-            chances = 3 * marked / max(marked.sum(), 1) + areas / areas.sum()
+            chances = 0.5 * marked / max(marked.sum(), 1) + areas / areas.sum()
         self.chances = chances / chances.sum()
 
-    def draw(
-        self, seed: list[int], size: tuple[int, int], varied: bool = True
-    ) -> tuple[Tensor, Tensor]:
+    @property
+    def size(self) -> tuple[int, int]:
+        """A U-Net learns from crops, which give more varied batches than whole frames would."""
+        _, rows, cols = self.examples.frame
+        if not self.examples.of_pixels:
+            return rows, cols
+        multiple = 2**self.examples.levels
+        largest = max(_LARGEST_CROP // multiple, 1) * multiple
+        return min(rows, largest), min(cols, largest)
+
+    def draw(self, seed: list[int]) -> tuple[Tensor, Tensor]:
         rng = np.random.default_rng(seed)
         chosen = rng.choice(len(self.chances), self.count, p=self.chances)
-        crops = (self._crop(rng, self.examples.training[i], size, varied) for i in chosen)
+        crops = (self._crop(rng, self.examples.training[i]) for i in chosen)
         pictures, truths = map(torch.stack, zip(*crops, strict=True))
-        pictures = _tinted(rng, pictures) if varied else pictures
-        return pictures.contiguous(memory_format=torch.channels_last), truths.long()
+        return _tinted(rng, pictures).contiguous(memory_format=torch.channels_last), truths.long()
 
-    def _crop(
-        self,
-        rng: np.random.Generator,
-        pair: Pair,
-        size: tuple[int, int],
-        varied: bool,
-    ) -> tuple[Tensor, Tensor]:
+    def _crop(self, rng: np.random.Generator, pair: Pair) -> tuple[Tensor, Tensor]:
         picture, truth = pair
-        zoom = math.exp(rng.uniform(-1, 1) * math.log(_MOST_ZOOM)) if varied else 1.0
+        zoom = math.exp(rng.uniform(-1, 1) * math.log(_MOST_ZOOM))
         zoom = zoom if truth.ndim else max(zoom, 1) ** 0.5
-        turn = varied and self.flips == "all" and bool(rng.integers(2))
-        taken = size[::-1] if turn else size
+        turn = self.flips == "all" and bool(rng.integers(2))
+        taken = self.size[::-1] if turn else self.size
         zoom = max(zoom, *(n / whole for n, whole in zip(taken, picture.shape[1:], strict=True)))
         window = [
             _stretch(rng, whole, round(n / zoom))
@@ -58,7 +59,7 @@ class Batches:
         if truth.ndim:
             mask = torch.tensor(truth[None, None, window[0], window[1]])
             planes.append(interpolate(mask, taken, mode="nearest-exact"))
-        axes = {"all": (2, 3), "mirror": (3,), "none": ()}[self.flips] if varied else ()
+        axes = {"all": (2, 3), "mirror": (3,), "none": ()}[self.flips]
         flipped = [axis for axis in axes if rng.integers(2)]
         planes = [(each.mT if turn else each).flip(flipped)[0] for each in planes]
         return planes[0], planes[1][0] if truth.ndim else torch.tensor(truth)

@@ -32,7 +32,7 @@ from accelgen.training.trainer import Trainer, best_device
 from accelgen.training.widths import Widths
 
 _FILES = {"float": "float.onnx", "quantized": "model.onnx"}
-_FLOAT_SHARE, _DEFAULT_STEPS, _LARGEST_CROP = 0.3, 3000, 128
+_FLOAT_SHARE, _DEFAULT_STEPS = 0.3, 3000
 _CHECKPOINT_SECONDS = 20
 
 
@@ -56,9 +56,6 @@ class _Run:
     def stage(self, trainer: Trainer, steps: int | None, seconds: float | None) -> None:
         """Trains the checkpoint's stage to its end, and writes its model."""
         at, name, examples = self.at, self.at.stage, self.batches.examples
-        largest = _LARGEST_CROP if examples.of_pixels else max(examples.frame)
-        multiple = 2**examples.levels if examples.of_pixels else 1
-        rows, cols = (min(n, max(largest // multiple, 1) * multiple) for n in examples.frame[1:])
         at.steps.setdefault(name, 0)
         saved = time.monotonic()
         began = saved - at.seconds.setdefault(name, 0.0)
@@ -70,8 +67,8 @@ class _Run:
 
         while done() < 1:
             self.progress(f"Training the {name} network", done())
-            batch = self.batches.draw([self.seed, name == "float", at.steps[name]], (rows, cols))
-            if not trainer.step(*batch, done()) < float("inf"):
+            batch = self.batches.draw([self.seed, name == "float", at.steps[name]])
+            if not trainer.step(*batch, at.steps[name], done()) < float("inf"):
                 raise AccelgenError("Training diverged. Start again with a lower --learning-rate.")
             at.steps[name] += 1
             at.seconds[name] = time.monotonic() - began
@@ -199,7 +196,7 @@ def train(
         torch.manual_seed(seed)
         network = _network(examples, width, examples.levels)
     if start and not at.state:
-        start_from(Path(start), network, batches.draw([seed], examples.frame[1:], varied=False)[0])
+        start_from(Path(start), network, batches.draw([seed])[0])
 
     progress("Checking that it will fit")
     design, device = _fastest_design(network, widths, batches, chosen), best_device()

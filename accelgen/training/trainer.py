@@ -15,9 +15,9 @@ from accelgen.training.examples import Examples
 from accelgen.training.layers import WEIGHT_RMS, Network
 
 _WARM_UP = 0.04
-_FILTER_RATE, _OTHER_RATE = 0.01, 0.01
-"""The first is the share of its own length by which a filter moves in a step, at most."""
-_SETTLING_BATCHES = 24
+_FILTER_RATE, _OTHER_RATE, _RATED_STEPS = 0.006, 0.01, 700
+"""For a stage of that many steps. The first is the share of its length that a filter moves by."""
+_SETTLING_BATCHES = 64
 
 
 def best_device() -> torch.device:
@@ -62,9 +62,11 @@ class Trainer:
         self.muon = torch.optim.Muon(self.matrices, weight_decay=0, adjust_lr_fn="match_rms_adamw")
         self.adam = torch.optim.Adam(rest, betas=(0.9, 0.99))
 
-    def step(self, pictures: Tensor, truth: Tensor, done: float) -> float:
-        """``done`` is how far the schedule has come, from 0 to 1. Returns the loss."""
+    def step(self, pictures: Tensor, truth: Tensor, taken: int, done: float) -> float:
+        """The steps ``taken`` are this share of the stage, from 0 to 1. Returns the loss."""
         pace = self.rate * min(done / _WARM_UP + 0.02, 1 - done)
+        # A long stage does better with short steps, and a short one needs long ones.
+        pace *= min(_RATED_STEPS * done / taken, 10) ** (1 / 3) if taken else 1
         # PyTorch gives Muon's update an RMS of a fifth of its rate.
         self.muon.param_groups[0]["lr"] = pace * _FILTER_RATE * WEIGHT_RMS * 5
         self.adam.param_groups[0]["lr"] = pace * _OTHER_RATE
@@ -88,9 +90,8 @@ class Trainer:
             getattr(self, name).load_state_dict(part)
 
     def settle(self, batches: Batches, count: int = _SETTLING_BATCHES) -> None:
-        """Takes batch norm's statistics afresh, on plain pictures of the exported size."""
-        size = batches.examples.frame[1:]
-        drawn = (batches.draw([index], size, varied=False)[0] for index in range(count))
+        """Takes batch norm's statistics afresh, over more batches than its running mean holds."""
+        drawn = (batches.draw([index])[0] for index in range(count))
         torch.optim.swa_utils.update_bn(drawn, self.network, self.device)
 
     @torch.no_grad()
