@@ -9,6 +9,7 @@ Face. SqueezeNet and Tiny-YOLOv3 are untrained: they show size and speed, and re
 import argparse
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +24,9 @@ from accelgen.datasets.folders import spread, unlabelled_pictures
 from examples import architectures
 from examples.float_export import export
 
-BOARD, FRAMES = "zcu102", 16
+BOARD, FRAMES = "zcu102", 32
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+quantize = partial(accelgen.quantize, mean=MEAN, std=STD)
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Large:
 
 NETWORKS = {
     "resnet18": Large(architectures.resnet18, 224, 2, "timm/resnet18.a1_in1k"),
-    "mobilenet_v2": Large(architectures.mobilenet_v2, 224, 6, "timm/mobilenetv2_100.ra_in1k"),
+    "mobilenet_v2": Large(architectures.mobilenet_v2, 224, 8, "timm/mobilenetv2_100.ra_in1k"),
     "squeezenet": Large(architectures.squeezenet, 224, 8),
     "tiny_yolov3": Large(architectures.TinyYoloV3, 416, 2),
 }
@@ -91,9 +93,7 @@ def main() -> None:
     frames, bits = large.frames(options.pictures), options.weight_bits or large.weight_bits
     print(f"{options.name}, {large.weights or 'UNTRAINED'}, with {bits}-bit weights")
     source = large.float_model(frames, out)
-    result = accelgen.quantize(
-        source, frames, out / "model.onnx", weight_bits=bits, mean=MEAN, std=STD
-    )
+    result = quantize(source, frames, out / "model.onnx", weight_bits=bits)
     print(result.layers)
     build = accelgen.build(result.model, BOARD, out / "build")
     print(f"Estimated: {build.report['resources']}")

@@ -1,4 +1,5 @@
 import numpy as np
+import onnx
 import pytest
 import torch
 from PIL import Image
@@ -8,6 +9,7 @@ import accelgen
 from accelgen import AccelgenError
 from examples.float_export import export
 from tests.support.data import decibels, in_runtime
+from tests.support.reference import evaluate_model
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (32, 3, 8, 8), np.uint8)
 FRAMES = (PIXELS / 255).astype(np.float32)
@@ -45,6 +47,8 @@ def compiled(model, frames):
 def test_the_noise_that_it_reports_is_the_compiled_network_s(tmp_path, make, bits, least):
     source = saved(make, tmp_path)
     result = accelgen.quantize(source, FRAMES, tmp_path / "q.onnx", weight_bits=bits, act_bits=bits)
+    (expected,) = evaluate_model(onnx.load(result.model), {"image": FRAMES[:1]}).values()
+    np.testing.assert_allclose(compiled(result.model, FRAMES[:1]), expected, rtol=1e-6)
     found = decibels(in_runtime(source, HELD_OUT), compiled(result.model, HELD_OUT))
     assert result.layers["snr_db"][-1] == pytest.approx(found, abs=0.2)
     assert found > least

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from tests.support.reference import OPSET, evaluate_node
+from tests.support.reference import OPSET, evaluate_node, widened
 
 QONNX_DOMAIN = "qonnx.custom_op.general"
 _QONNX_OPERATORS = ("Quant", "BipolarQuant", "Trunc", "MultiThreshold")
@@ -64,9 +64,7 @@ class Net:
 
         def operand(wire, frame):
             value = wire and wire.frames[0 if wire.constant else frame]
-            # Constants fold in float32; whatever meets the data is float64.
-            widens = wire and not constant and value.dtype == np.float32
-            return value.astype(np.float64) if widens else value
+            return value if constant else widened(value)
 
         frames = range(1 if constant else self.frame_count)
         values = [evaluate_node(node, [operand(wire, frame) for wire in wires]) for frame in frames]

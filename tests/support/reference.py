@@ -1,7 +1,7 @@
 """Evaluates ONNX nodes in float64, with ONNX's reference operators and QONNX's quantizers."""
 
 import numpy as np
-from onnx import helper
+from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 from qonnx.custom_op.general import intquant, multithreshold, trunc
 
@@ -122,3 +122,20 @@ def evaluate_node(node, operands):
     return ReferenceEvaluator(helper.make_graph([node], "", ins, outs), {"": OPSET}).run(
         None, feeds
     )
+
+
+def evaluate_model(model, feed):
+    """The outputs for one frame, of a model whose nodes are in order."""
+    constants = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
+    values = dict(feed)
+    for node in model.graph.node:
+        folds = values.keys().isdisjoint(node.input)
+        given = [values[name] if name in values else constants.get(name) for name in node.input]
+        results = evaluate_node(node, given if folds else list(map(widened, given)))
+        (constants if folds else values).update(zip(node.output, results, strict=True))
+    return {each.name: values[each.name] for each in model.graph.output}
+
+
+def widened(value):
+    """Constants fold in float32; whatever meets the data is float64."""
+    return value.astype(np.float64) if value is not None and value.dtype == np.float32 else value
