@@ -11,7 +11,9 @@ from accelgen.datasets.masks import UNLABELLED
 from accelgen.training.examples import Examples, Pair
 
 FLIPS = ("all", "mirror", "none")
-_LARGEST_CROP, _MOST_ZOOM, _MOST_TINT = 128, 1.3, 0.15
+_LARGEST_CROP, _MOST_TINT = 128, 0.15
+# Most of a U-Net's crops are shrunk, so that a step sees more of the picture at the same cost.
+_CROP_ZOOMS, _WHOLE_ZOOMS = (0.47, 1.1), (0.9, 1.15)
 
 
 class Batches:
@@ -45,8 +47,7 @@ class Batches:
 
     def _crop(self, rng: np.random.Generator, pair: Pair) -> tuple[Tensor, Tensor]:
         picture, truth = pair
-        zoom = math.exp(rng.uniform(-1, 1) * math.log(_MOST_ZOOM))
-        zoom = zoom if truth.ndim else max(zoom, 1) ** 0.5
+        zoom = math.exp(rng.uniform(*np.log(_CROP_ZOOMS if truth.ndim else _WHOLE_ZOOMS)))
         turn = self.flips == "all" and bool(rng.integers(2))
         taken = self.size[::-1] if turn else self.size
         zoom = max(zoom, *(n / whole for n, whole in zip(taken, picture.shape[1:], strict=True)))
@@ -55,7 +56,7 @@ class Batches:
             for n, whole in zip(taken, picture.shape[1:], strict=True)
         ]
         planes = [torch.tensor(picture[None, :, window[0], window[1]]) / 255]
-        planes[0] = interpolate(planes[0], taken, mode="bilinear")
+        planes[0] = interpolate(planes[0], taken, mode="bilinear", antialias=True)
         if truth.ndim:
             mask = torch.tensor(truth[None, None, window[0], window[1]])
             planes.append(interpolate(mask, taken, mode="nearest-exact"))

@@ -31,7 +31,7 @@ def exported(network: Network, frame: tuple[int, ...], classes: list[str]) -> by
     options = {"input_names": ["image"], "output_names": [output], "dynamo": False}
     example, file = torch.zeros(1, *frame), io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
-        if isinstance(network.pixels, nn.Identity):
+        if not network.is_quantized:
             torch.onnx.export(whole.eval(), (example,), file, **options)
             model = onnx.load_from_string(file.getvalue())
         else:

@@ -96,6 +96,10 @@ class Network(nn.Module):
     def layers(self) -> dict[str, Layer]:
         return {name: each for name, each in self.named_modules() if isinstance(each, Layer)}
 
+    @property
+    def is_quantized(self) -> bool:
+        return not isinstance(self.pixels, nn.Identity)
+
     def quantize(self, widths: Widths) -> None:
         """Swaps in Brevitas's layers, with the same weights."""
         layers = self.layers

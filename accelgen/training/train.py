@@ -67,8 +67,8 @@ class _Run:
 
         while done() < 1:
             self.progress(f"Training the {name} network", done())
-            batch = self.batches.draw([self.seed, name == "float", at.steps[name]])
-            if not trainer.step(*batch, at.steps[name], done()) < float("inf"):
+            seed = [self.seed, name == "float", at.steps[name]]
+            if not trainer.step(self.batches, seed, at.steps[name], done()) < float("inf"):
                 raise AccelgenError("Training diverged. Start again with a lower --learning-rate.")
             at.steps[name] += 1
             at.seconds[name] = time.monotonic() - began
@@ -76,7 +76,7 @@ class _Run:
                 self.save(trainer)
                 saved = time.monotonic()
         self.progress(f"Exporting the {name} network")
-        if at.steps[name] and name not in at.scores:
+        if at.steps[name]:
             trainer.settle(self.batches)
         at.scores[name] = trainer.validate(examples).score if examples.validation else None
         self.save(trainer)

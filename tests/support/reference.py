@@ -43,7 +43,9 @@ def _multi_threshold(x, thresholds, out_scale=1.0, out_bias=0.0, **_):
     return multithreshold.multithreshold(x, thresholds, out_scale, out_bias)
 
 
-def _conv_transpose(x, weights, bias=None, *, group, strides, dilations, pads, output_padding):
+def _conv_transpose(
+    x, weights, bias=None, *, group, strides, dilations, pads, output_padding=(0, 0), **_
+):
     """By its definition, since ONNX's own gets groups wrong."""
     rank, kernel = x.ndim - 2, weights.shape[2:]
     sizes = [

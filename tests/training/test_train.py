@@ -40,24 +40,25 @@ def test_a_classifier_learns(tmp_path):
     assert min(scores["accuracy"]) > 0.9
 
 
-@pytest.mark.parametrize("stage", ["float", "quantized"])
-def test_an_interrupted_run_ends_as_a_whole_one_does(scenes, tmp_path, monkeypatch, stage):
+@pytest.mark.parametrize(("stage", "at"), [("float", 0.5), ("quantized", 0.5), ("quantized", 0.95)])
+def test_an_interrupted_run_ends_as_a_whole_one_does(scenes, tmp_path, monkeypatch, stage, at):
     monkeypatch.setattr("accelgen.training.train._CHECKPOINT_SECONDS", 0)
-    whole = accelgen.train(scenes, "zcu104", tmp_path / "whole", **TINY)
+    options = TINY | {"steps": 32}
+    whole = accelgen.train(scenes, "zcu104", tmp_path / "whole", **options)
 
     def interrupt(task, done=None):
-        if task == f"Training the {stage} network" and done >= 0.5:
+        if task == f"Training the {stage} network" and done >= at:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        accelgen.train(scenes, "zcu104", tmp_path / "cut", **TINY, progress=interrupt)
+        accelgen.train(scenes, "zcu104", tmp_path / "cut", **options, progress=interrupt)
     with pytest.raises(AccelgenError, match="differs from this one in: width"):
-        accelgen.train(scenes, "zcu104", tmp_path / "cut", **TINY | {"width": 2})
+        accelgen.train(scenes, "zcu104", tmp_path / "cut", **options | {"width": 2})
     tasks = []
     resumed = accelgen.train(
-        scenes, "zcu104", tmp_path / "cut", **TINY, progress=lambda *words: tasks.append(words)
+        scenes, "zcu104", tmp_path / "cut", **options, progress=lambda *words: tasks.append(words)
     )
-    assert next(task for task in tasks if "Training" in task[0])[1] == 0.5
+    assert next(task for task in tasks if "Training" in task[0])[1] == pytest.approx(at, abs=0.06)
     assert resumed.model.read_bytes() == whole.model.read_bytes()
     assert resumed.float_model.read_bytes() == whole.float_model.read_bytes()
 
