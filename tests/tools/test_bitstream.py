@@ -71,7 +71,10 @@ def test_ctrl_c_stops_the_tool_s_children_and_the_next_run_resumes(built, stand_
     hanging = tmp_path / "child"
     environment = os.environ | {"STAND_IN_HANGS": "route_design", "STAND_IN_HANGING": str(hanging)}
     command = [sys.executable, "-m", "accelgen", "bitstream", built.folder]
+    # Tests that a shell runs in the background would pass on its setting, which ignores Ctrl-C.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+    signal.signal(signal.SIGINT, inherited)
     while process.poll() is None and not (hanging.exists() and hanging.read_text()):
         time.sleep(0.05)
     with pytest.raises(accelgen.AccelgenError, match="already running"):
