@@ -33,11 +33,11 @@ _NOT_MEASURED = "not measured"
 Row = dict[str, Any]
 
 
-class _Rail(BaseModel):
+class _Rail(BaseModel, allow_inf_nan=False):
     watts: float
 
 
-class _BoardResults(BaseModel):
+class _BoardResults(BaseModel, allow_inf_nan=False):
     """What the driver's benchmark wrote."""
 
     device: str

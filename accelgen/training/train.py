@@ -28,6 +28,7 @@ from accelgen.training.export import exported
 from accelgen.training.float_start import start_from
 from accelgen.training.layers import Network
 from accelgen.training.networks import Classifier, UNet
+from accelgen.training.scoring import leaning, validation_score
 from accelgen.training.trainer import Trainer, best_device
 from accelgen.training.widths import Widths
 
@@ -76,12 +77,14 @@ class _Run:
                 self.save(trainer)
                 saved = time.monotonic()
         self.progress(f"Exporting the {name} network")
+        network = trainer.network
         if at.steps[name]:
             trainer.settle(self.batches)
-        at.scores[name] = trainer.validate(examples).score if examples.validation else None
+            network = leaning(network, self.batches) if examples.of_pixels else network
+        at.scores[name] = validation_score(network, examples)
         self.save(trainer)
         with replacing(self.out / _FILES[name]) as file:
-            file.write(exported(trainer.network, examples.frame, examples.classes))
+            file.write(exported(network, examples.frame, examples.classes))
 
     def save(self, trainer: Trainer) -> None:
         self.at.state = trainer.state()

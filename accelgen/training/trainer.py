@@ -8,11 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from accelgen.datasets.masks import UNLABELLED
-from accelgen.datasets.scores import Tally
-from accelgen.driver.tiling import Tiling
 from accelgen.training.batches import Batches
-from accelgen.training.examples import Examples
 from accelgen.training.layers import WEIGHT_RMS, Network
+from accelgen.training.scoring import with_background
 
 _PARTS = ("network", "muon", "adam")
 _WARM_UP = 0.04
@@ -35,16 +33,11 @@ def _has_bfloat16(device: torch.device) -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
-def _with_background(logits: Tensor) -> Tensor:
-    """A lone logit is the second class's, against a first of zero."""
-    return functional.pad(logits, (0, 0, 0, 0, 1, 0)) if logits.shape[1] == 1 else logits
-
-
 def _loss(logits: Tensor, truth: Tensor) -> Tensor:
     if truth.ndim == 1:
         return functional.cross_entropy(logits, truth, label_smoothing=0.05)
     # Cross-entropy, and Dice, which stands in for IoU and keeps small classes from being ignored.
-    log_chances = _with_background(logits).contiguous().log_softmax(1)
+    log_chances = with_background(logits).contiguous().log_softmax(1)
     labelled = (truth != UNLABELLED)[:, None]
     true = truth[:, None] == torch.arange(log_chances.shape[1], device=truth.device)[:, None, None]
     entropy = -(log_chances * true).sum() / labelled.sum().clamp_min(1)
@@ -122,18 +115,6 @@ class Trainer:
             drawn = (batches.draw([index])[0] for index in range(count))
             torch.optim.swa_utils.update_bn(drawn, self.network, self.device)
             self.settled = True
-
-    @torch.no_grad()
-    def validate(self, examples: Examples) -> Tally:
-        tally = Tally(len(examples.classes), examples.of_pixels)
-        self.network.eval()
-        for picture, truth in examples.validation:
-            tiling = Tiling(picture.shape, examples.frame)
-            frames = torch.tensor(tiling.cut(picture), device=self.device) / 255
-            logits = torch.cat([self.network(part) for part in frames.split(8)])
-            found = (_with_background(logits) if truth.ndim else logits).argmax(1).cpu().numpy()
-            tally.add(tiling.stitch(found) if truth.ndim else found, np.atleast_1d(truth))
-        return tally
 
 
 def _as_matrix(filters: Tensor) -> Tensor:
