@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from accelgen.boards import Board, load_board
-from accelgen.build_folder import BuildFolder, write_build
+from accelgen.build_folder import SOURCE_MODEL, BuildFolder, write_build
 from accelgen.driver.interface import BuiltInterface, Interface
 from accelgen.emit.finn import export as finn
 from accelgen.emit.report_page import record
@@ -37,7 +37,6 @@ PathLike = str | Path
 Inputs = PathLike | Array | Mapping[str, Any]
 """A file or a folder of images, an array of frames, or arrays by input name."""
 
-SOURCE_MODEL = "source/model.onnx"
 _VALUES_AT_ONCE = 2**21
 
 

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 from accelgen.errors import AccelgenError
 
 FORMAT_VERSION = 1
+SOURCE_MODEL = "source/model.onnx"
 MANIFEST = "manifest.json"
 # Figures measured on one design, which would mislead beside another.
 _MEASUREMENTS = ("simulate.json", "synth.json")

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from accelgen.boards import Board
+from accelgen.build_folder import SOURCE_MODEL
 from accelgen.driver.interface import INTERFACE_FILE, BuiltInterface
 from accelgen.emit.hls import hls_files
 from accelgen.emit.naming import buses
@@ -56,7 +57,7 @@ def build_files(design: Design, board: Board, report: Mapping[str, Any]) -> dict
 def source_files(model: bytes, input_type: InputType | None) -> dict[str, bytes]:
     """What `simulate` needs in order to work out the right answers for itself."""
     options = {"input_type": input_type and asdict(input_type)}
-    return {"source/model.onnx": model, "source/options.json": json.dumps(options).encode() + b"\n"}
+    return {SOURCE_MODEL: model, "source/options.json": json.dumps(options).encode() + b"\n"}
 
 
 def _testbench(design: Design, interface: BuiltInterface, hls: bool) -> dict[str, str]:

@@ -11,8 +11,7 @@ import onnx
 import onnxruntime
 from pydantic import BaseModel, PositiveFloat
 
-from accelgen.api import SOURCE_MODEL
-from accelgen.build_folder import BuildFolder
+from accelgen.build_folder import SOURCE_MODEL, BuildFolder
 from accelgen.driver.interface import BuiltInterface
 from accelgen.errors import AccelgenError
 from accelgen.exploring.table import Table

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from accelgen import api
-from accelgen.build_folder import BuildFolder, replacing
+from accelgen.build_folder import SOURCE_MODEL, BuildFolder, replacing
 from accelgen.datasets.feed import Feed
 from accelgen.datasets.scores import Tally
 from accelgen.driver.interface import Interface
@@ -115,7 +115,7 @@ def _source(
     model: Path, input_type: str | None, input_scale: str | float | None
 ) -> tuple[Path, Graph]:
     if model.is_dir():
-        return model / api.SOURCE_MODEL, api.source_graph(BuildFolder(model))
+        return model / SOURCE_MODEL, api.source_graph(BuildFolder(model))
     return model, load(model, input_type=input_type, input_scale=input_scale).graph
 
 

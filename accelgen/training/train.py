@@ -35,6 +35,7 @@ from accelgen.training.widths import Widths
 _FILES = {"float": "float.onnx", "quantized": "model.onnx"}
 _FLOAT_SHARE, _DEFAULT_STEPS = 0.3, 3000
 _CHECKPOINT_SECONDS = 20
+_LEAST = {"steps": 1, "width": 1, "levels": 0, "batch": 2, "seed": 0}
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,8 @@ class _Run:
         self.at.save(self.out)
 
 
-def _network(examples: Examples, width: int, levels: int) -> Network:
-    _, rows, cols = examples.frame
+def _network(examples: Examples, width: int) -> Network:
+    (_, rows, cols), levels = examples.frame, examples.levels
     if 9 * (width << levels) ** 2 > MAX_WEIGHTS or rows * cols > MAX_PIXELS:
         raise AccelgenError(
             "The network is past accelgen's limits. Lower --width, --levels or --size."
@@ -133,9 +134,7 @@ def _check(
     if steps is not None and minutes is not None:
         raise AccelgenError("--steps and --minutes both set the length. Give one of them.")
     for name, count in {"steps": steps, **counts}.items():
-        if count is not None and count < (
-            0 if name in ("levels", "seed") else 1 + (name == "batch")
-        ):
+        if count is not None and count < _LEAST[name]:
             raise AccelgenError(f"--{name} {count} is too small. Raise it.")
     if flips not in (None, *FLIPS):
         raise AccelgenError(f'--flips "{flips}" is not known. Give {", ".join(FLIPS)}.')
@@ -184,7 +183,7 @@ def train(
     examples = read_examples(Path(data), sides, levels, classes, validation, progress)
     of_pixels = examples.of_pixels
     batches = Batches(
-        examples, batch or (8 if of_pixels else 64), flips or FLIPS[0 if of_pixels else 2]
+        examples, batch or (8 if of_pixels else 64), flips or ("all" if of_pixels else "none")
     )
 
     settings: dict[str, Any] = asdict(widths) | {"data": examples.digest, "size": examples.frame}
@@ -197,7 +196,7 @@ def train(
     at = Checkpoint.resumed(out, settings | {"learning rate": rate, "seed": seed})
     with torch.random.fork_rng([]):
         torch.manual_seed(seed)
-        network = _network(examples, width, examples.levels)
+        network = _network(examples, width)
     if start and not at.state:
         start_from(Path(start), network, batches.draw([seed])[0])
 
